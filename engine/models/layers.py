@@ -2,6 +2,7 @@
 
 import torch
 import torch.nn.functional as F
+from diffusers import AutoencoderTiny
 from diffusers.models.attention_processor import Attention
 from diffusers.models.upsampling import Upsample2D
 from torch import Tensor, nn
@@ -22,6 +23,28 @@ class Enlarge(nn.Module):
         return F.conv_transpose2d(x, self.weight, self.bias, stride=2, padding=1)
 
 
+class EnlargeToColours(nn.Module):
+    """A tiny decoder's last enlargement and its convolution to RGB, as one convolution at the smaller size."""
+
+    def __init__(self, enlarge: Enlarge, colours: nn.Conv2d) -> None:
+        super().__init__()
+        self.separately = nn.Sequential(enlarge, colours.float())
+        channels = len(enlarge.weight)
+        self.together = nn.Conv2d(channels, 4 * colours.out_channels, 3, padding=1)
+        # Both are linear, so the kernel is their answer to a single lit cell in each channel.
+        lit = F.pad(torch.eye(channels)[..., None, None], (2, 2, 2, 2))
+        dark, answers = (F.pixel_unshuffle(self.separately(x), 2)[..., 1:4, 1:4] for x in (0 * lit[:1], lit))
+        self.together.weight.data = (answers - dark).flip(2, 3).transpose(0, 1).detach()
+        self.together.bias = nn.Parameter(dark[0, :, 1, 1].detach())
+
+    def forward(self, x: Tensor) -> Tensor:
+        picture = F.pixel_shuffle(self.together(x), 2)
+        for edge, strip in ((0, slice(2)), (-1, slice(-2, None))):  # only here does the second padding count
+            picture[:, :, edge] = self.separately(x[:, :, strip])[:, :, edge]
+            picture[..., edge] = self.separately(x[..., strip])[..., edge]
+        return picture
+
+
 class FloatGroupNorm(nn.Module):
     """The CPU's channels-last bfloat16 kernel is several times slower than a detour through float32."""
 
@@ -34,17 +57,25 @@ class FloatGroupNorm(nn.Module):
 
 
 class PackedConvolution(nn.Module):
-    """Keeps the weights in oneDNN's own layout, into which PyTorch would convert them on every call."""
+    """Keeps the weights in oneDNN's own layout, into which PyTorch would convert them on every call.
+
+    The layout depends on the input's shape, and converting from a wrong one takes longer than the convolution.
+    """
 
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()
         self.geometry = (layer.padding, layer.stride, layer.dilation, layer.groups)
-        usual_input = (16, layer.in_channels, 16, 16)
-        self.packed = torch.ops.mkldnn._reorder_convolution_weight(layer.weight, *self.geometry, usual_input)
-        self.bias = layer.bias
+        self.latest, self.bias = layer.weight.detach(), layer.bias
+        self.by_shape: dict[torch.Size, Tensor] = {}
+        self.by_layout: dict[bytes, Tensor] = {}
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._convolution_pointwise(x, self.packed, self.bias, *self.geometry, "none", [], "")
+        if x.shape not in self.by_shape:
+            packed = torch.ops.mkldnn._reorder_convolution_weight(self.latest.to_dense(), *self.geometry, x.shape)
+            layout = torch.ops.mkldnn._get_mkldnn_serialized_md(packed).numpy().tobytes()
+            self.by_shape[x.shape] = self.latest = self.by_layout.setdefault(layout, packed)
+        weight = self.by_shape[x.shape]
+        return torch.ops.mkldnn._convolution_pointwise(x, weight, self.bias, *self.geometry, "none", [], "")
 
 
 class PackedLinear(nn.Module):
@@ -86,10 +117,16 @@ def accelerate(network: nn.Module, device: torch.device, dtype: torch.dtype) -> 
             elif _doubles(layer) and following and isinstance(following[1], nn.Conv2d):
                 setattr(parent, name, nn.Identity())
                 setattr(parent, following[0], Enlarge(following[1]))
+    if isinstance(network, AutoencoderTiny) and device.type == "cpu":
+        *rest, enlarge, colours = network.decoder.layers
+        if isinstance(enlarge, Enlarge):
+            network.decoder.layers = nn.Sequential(*rest, EnlargeToColours(enlarge, colours))
     nn.Module.to(network, device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
     network.eval().requires_grad_(False)
-    if device.type == "cpu" and dtype == torch.bfloat16:
-        stand_ins = {nn.GroupNorm: FloatGroupNorm, nn.Conv2d: PackedConvolution, nn.Linear: PackedLinear}
+    if device.type == "cpu" and torch.cpu.get_capabilities().get("avx2"):
+        stand_ins: dict[type, type] = {nn.Conv2d: PackedConvolution, nn.Linear: PackedLinear}
+        if dtype == torch.bfloat16:
+            stand_ins[nn.GroupNorm] = FloatGroupNorm
         for parent in list(network.modules()):
             for name, layer in list(parent.named_children()):
                 if type(layer) in stand_ins:
