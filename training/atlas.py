@@ -1,6 +1,6 @@
 """Builds the shipped atlas from a folder of licensed swatches and from the pocket models' patterns and materials.
 
-POCKET_ASSETS names the archive that training.pocket.assets makes, and POCKET_SIDE must be 256.
+POCKET_ASSETS names the archive that training.pocket.assets makes.
 """
 
 import argparse
@@ -16,8 +16,7 @@ from tqdm import tqdm
 import engine
 from engine import images
 from engine.blend.atlas import SHIPPED
-from engine.blend.building import SIDE
-from training.pocket import paint, textures
+from training.pocket import textures
 
 PATTERNS, MATERIALS = 190, 110
 CREDIT = (
@@ -42,8 +41,6 @@ def main() -> None:
     parser.add_argument("swatches", type=Path)
     parser.add_argument("--out", default=os.fspath(SHIPPED))
     options = parser.parse_args()
-    if paint.SIZE != SIDE:
-        parser.error(f"set POCKET_SIDE={SIDE}")
     chosen = tqdm(list(pictures(options.swatches)))
     engine.build_atlas(engine.load_models("pocket"), chosen, options.out, 200, CREDIT, quality=72)
 

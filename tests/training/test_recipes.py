@@ -1,8 +1,10 @@
 """Each shipped model's recipe trains for a moment, and the engine loads the result."""
 
 import gzip
+import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +17,10 @@ from engine.residual.crystals import Crystals
 from engine.residual.digits import Digits, shipped_digits
 from training import crystals, digits
 from training.judge import __main__ as judge
-from training.pocket import __main__ as pocket
+from training.pocket.export import export
 from training.pocket.vocabulary import MATERIALS, SUBJECTS
+
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -28,17 +32,20 @@ def run(monkeypatch):
     return recipe
 
 
-def test_the_pocket_recipe(run, rock, tmp_path, monkeypatch):
+def test_the_pocket_recipe(rock, tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "assets.zip", "w") as assets:
         picture = images.to_webp(rock.resize((384, 384)))
         for kind, names in (("materials", MATERIALS), *(("sprites", group) for group in SUBJECTS.values())):
             for name in names:
                 assets.writestr(f"{kind}/{name.split('|')[0]}/0.webp", picture)
     monkeypatch.setenv("POCKET_ASSETS", str(tmp_path / "assets.zip"))
-    run(pocket, tmp_path, "--smoke", "--autoencoder", 0.3, "--clip", 0.3, "--unet", 0.3)
+    safetensors.torch.save_file({}, resnet := tmp_path / "resnet.safetensors")
+    seconds = [f"--{stage}=0.3" for stage in ("autoencoder", "clip", "teacher", "student")]
+    subprocess.check_call([sys.executable, "-m", "training.pocket", tmp_path, resnet, "--smoke", *seconds], cwd=ROOT)
+    export(tmp_path, tmp_path / "pack")
     trained = engine.load_models(painter=tmp_path / "pack/painter", clip=tmp_path / "pack/clip", steps=2, device="cpu")
     pictures = engine.Evolution("a fox", population=2).ask(trained)
-    assert pictures[0].size == (128, 128) and trained.clip.embed_pictures(pictures).isfinite().all()
+    assert pictures[0].size == (256, 256) and trained.clip.embed_pictures(pictures).isfinite().all()
 
 
 def test_the_digits_recipe(run, tmp_path):

@@ -1,7 +1,8 @@
-"""Turn a training run into ordinary diffusers and open_clip folders."""
+"""Turns a run into diffusers and open_clip folders: python -m training.pocket.export RUN PACK [student|teacher]"""
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 from diffusers import StableDiffusionPipeline
@@ -55,10 +56,10 @@ def text_encoder(clip: dict[str, Tensor], tokenizer: CLIPTokenizer) -> CLIPTextM
     return encoder
 
 
-def export_painter(run: Path, folder: Path, tokenizer: CLIPTokenizer) -> None:
+def export_painter(run: Path, folder: Path, tokenizer: CLIPTokenizer, stage: str) -> None:
     vae, unet = networks.autoencoder(), networks.unet()
     vae.load_state_dict(load_file(run / "autoencoder.safetensors"))
-    unet.load_state_dict(load_file(run / "unet.safetensors"))
+    unet.load_state_dict(load_file(run / f"{stage}.safetensors"))
     StableDiffusionPipeline(
         vae=vae.half(),
         text_encoder=text_encoder(load_file(run / "clip.safetensors"), tokenizer).half(),
@@ -94,7 +95,12 @@ def export_clip(run: Path, folder: Path, tokenizer: CLIPTokenizer) -> None:
     shutil.copyfile(run / "clip.safetensors", folder / "open_clip_model.safetensors")
 
 
-def export(run: Path, pack: Path) -> None:
+def export(run: str | Path, pack: str | Path, stage: str = "student") -> None:
+    run, pack = Path(run), Path(pack)
     tokenizer = clip_tokenizer(run / "tokenizer.json")
-    export_painter(run, pack / "painter", tokenizer)
+    export_painter(run, pack / "painter", tokenizer, stage)
     export_clip(run, pack / "clip", tokenizer)
+
+
+if __name__ == "__main__":
+    export(*sys.argv[1:])

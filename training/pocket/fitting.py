@@ -1,70 +1,46 @@
-"""The optimiser, and a training loop that runs against the clock."""
+"""A training loop that runs against the clock."""
 
 import copy
 import itertools
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from engine import store
+from training.pocket.optimiser import Optimiser
 
-ENDS = ("embedding", "conv_in", "conv_out", "text_projection", "visual.proj", "visual.conv1", "heads")
-DECAY = 0.1
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def mixed() -> torch.autocast:
-    return torch.autocast("cpu", torch.bfloat16, bool(torch.cpu.get_capabilities().get("avx512_bf16")))
+    return torch.autocast(DEVICE.type, torch.bfloat16, DEVICE.type == "cuda", cache_enabled=False)
 
 
-class Optimiser:
-    """Muon for hidden matrices and kernels, which PyTorch's own does not take, and AdamW for the rest."""
-
-    def __init__(self, network: nn.Module) -> None:
-        self._weights, self._momenta, rest = list(network.parameters()), dict[Tensor, Tensor](), []
-        for name, weight in network.named_parameters():
-            if weight.ndim > 1 and min(weight.shape[:2]) > 8 and not any(end in name for end in ENDS):
-                self._momenta[weight] = torch.zeros_like(weight)
-            else:
-                rest.append(weight)
-        self._adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True)
-
-    @torch.no_grad()
-    def step(self, rate: float) -> None:
-        if not nn.utils.clip_grad_norm_(self._weights, 1).isfinite():
-            return
-        self._adam.param_groups[0]["lr"] = rate
-        self._adam.step()
-        for weight, momentum in self._momenta.items():
-            assert weight.grad is not None
-            update = _orthogonalised(weight.grad.lerp(momentum.lerp_(weight.grad, 0.05), 0.95).flatten(1))
-            weight.mul_(1 - rate * DECAY).sub_(
-                update.reshape(weight.shape), alpha=rate * 0.2 * max(update.shape) ** 0.5
-            )
-
-
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Pushes every singular value towards 1, by Newton-Schulz iteration."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-12)
-    with mixed():
-        for _ in range(5):
-            gram = x @ x.T
-            x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-    return x.float()
+def uniform(low: float, high: float, count: int) -> Tensor:
+    """One number for each picture."""
+    return torch.rand(count, 1, 1, 1, device=DEVICE) * (high - low) + low
 
 
 @dataclass(frozen=True)
 class Stage:
-    weights: Path
-    seconds: float
+    run: Path
+    name: str
+
+    @property
+    def weights(self) -> Path:
+        return self.run / f"{self.name}.safetensors"
+
+    @property
+    def seconds(self) -> float:
+        return json.loads((self.run / "seconds.json").read_text())[self.name]
 
     def load(self, network: nn.Module) -> None:
+        network.to(DEVICE).to(memory_format=torch.channels_last)
         if self.weights.exists():
             network.load_state_dict(load_file(self.weights))
 
@@ -74,31 +50,58 @@ class Stage:
         loss: Callable[[], Tensor],
         refresh: Callable[[], None],
         rate: float,
+        decay: float = 0.1,
         memory: int = 200,
-        refresh_every: int = 1,
         heads: nn.Module | None = None,
     ) -> None:
         """Leaves `network`, and the file, with the moving average of its weights. `heads` are not kept."""
         trained = nn.ModuleDict({"network": network, "heads": heads or nn.Identity()})
-        optimiser, average = Optimiser(trained), copy.deepcopy(network).requires_grad_(False)
-        start = saved = time.monotonic()
-        for count in itertools.count(1):
-            left = max(0, 1 - (time.monotonic() - start) / self.seconds)
+        optimiser, average = Optimiser(trained, decay), copy.deepcopy(network).requires_grad_(False)
+
+        def step() -> Tensor:
             trained.zero_grad()
             with mixed():
                 value = loss()
             value.backward()
-            optimiser.step(rate * min(count / 200, 1, left / 0.7))
-            for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
-                mean.lerp_(weight.detach(), 1 / memory)
-            if count % refresh_every == 0:
-                refresh()
-            if not left or time.monotonic() - saved > 60:
-                print(f"{self.weights.stem}, step {count}: loss {value.item():.4f}", flush=True)
-                store.write(
-                    self.weights, save({name: w.half().contiguous() for name, w in average.state_dict().items()})
-                )
-                saved = time.monotonic()
+            optimiser.step()
+            with torch.no_grad():
+                torch._foreach_lerp_([*average.parameters()], [*network.parameters()], 1 / memory)
+            return value.detach()
+
+        start, saved, seconds = time.monotonic(), 0.0, self.seconds
+        advance = _recorded(step) if DEVICE.type == "cuda" else step
+        for count in itertools.count(1):
+            spent = time.monotonic() - start
+            left = max(0, 1 - spent / seconds)
+            optimiser.rate.fill_(rate * min(count / 200, 1, left / 0.7))
+            value = advance()
+            refresh()
+            if count % 16 == 0:
+                value.item()  # keeps the clock in step with the device
+            if not left or spent - saved > 30:
+                print(f"{self.name}, {spent:.0f} s, step {count}: loss {value.item():.4f}", flush=True)
+                self._save(average)
+                saved, seconds = spent, self.seconds
             if not left:
                 break
         self.load(network)
+
+    def _save(self, network: nn.Module) -> None:
+        partial = self.weights.with_suffix(".partial")
+        save_file({name: weight.half().contiguous() for name, weight in network.state_dict().items()}, partial)
+        partial.replace(self.weights)
+
+
+def _recorded(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """As one CUDA graph: these networks are too small to hide Python's overhead."""
+    for _ in range(3):
+        step()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream(), capture_error_mode="thread_local"):
+        value = step()
+
+    def replay() -> Tensor:
+        graph.replay()
+        return value
+
+    return replay

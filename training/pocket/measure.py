@@ -1,4 +1,4 @@
-"""The model card's figures, taken with the stock loaders on a CPU: python -m training.pocket.measure PACK"""
+"""The model card's figures, by the stock loaders on a CPU: python -m training.pocket.measure PACK [STEPS GUIDANCE]"""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 
 from training.pocket.dataset import sample
-from training.pocket.networks import GUIDANCE, LATENT, STEPS
+from training.pocket.networks import LATENT, STEPS
 from training.pocket.paint import Rng, pick
 from training.pocket.pool import signed
 from training.pocket.scenes import CAST
@@ -83,12 +83,12 @@ def on_painted(pack: Pack, rng: Rng) -> None:
 
 
 @torch.no_grad()
-def main(folder: str) -> None:
+def main(folder: str, steps: str = str(STEPS), guidance: str = "0") -> None:
     torch.manual_seed(1)
-    pack, rng = Pack(Path(folder), STEPS, GUIDANCE), np.random.default_rng(1)
+    pack, rng = Pack(Path(folder), int(steps), float(guidance)), np.random.default_rng(1)
     on_rendered(pack, rng)
     on_painted(pack, rng)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])
