@@ -1,6 +1,6 @@
 """Builds the shipped atlas from a folder of licensed swatches and from the pocket models' patterns and materials.
 
-POCKET_ASSETS names the archive that training.pocket.assets makes.
+POCKET_ASSETS names the archive that training.pocket.assets makes, and POCKET_EDITION must be full.
 """
 
 import argparse
@@ -16,7 +16,8 @@ from tqdm import tqdm
 import engine
 from engine import images
 from engine.blend.atlas import SHIPPED
-from training.pocket import textures
+from engine.blend.building import SIDE
+from training.pocket import paint, textures
 
 PATTERNS, MATERIALS = 190, 110
 CREDIT = (
@@ -41,6 +42,8 @@ def main() -> None:
     parser.add_argument("swatches", type=Path)
     parser.add_argument("--out", default=os.fspath(SHIPPED))
     options = parser.parse_args()
+    if paint.SIZE != SIDE:
+        parser.error("set POCKET_EDITION=full")
     chosen = tqdm(list(pictures(options.swatches)))
     engine.build_atlas(engine.load_models("pocket"), chosen, options.out, 200, CREDIT, quality=72)
 

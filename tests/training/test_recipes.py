@@ -17,7 +17,6 @@ from engine.residual.crystals import Crystals
 from engine.residual.digits import Digits, shipped_digits
 from training import crystals, digits
 from training.judge import __main__ as judge
-from training.pocket.export import export
 from training.pocket.vocabulary import MATERIALS, SUBJECTS
 
 ROOT = Path(__file__).parents[2]
@@ -32,7 +31,9 @@ def run(monkeypatch):
     return recipe
 
 
-def test_the_pocket_recipe(rock, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("edition", "side"), [("small", 128), ("full", 256)])
+def test_the_pocket_recipe(rock, tmp_path, monkeypatch, edition, side):
+    monkeypatch.setenv("POCKET_EDITION", edition)
     with zipfile.ZipFile(tmp_path / "assets.zip", "w") as assets:
         picture = images.to_webp(rock.resize((384, 384)))
         for kind, names in (("materials", MATERIALS), *(("sprites", group) for group in SUBJECTS.values())):
@@ -42,10 +43,10 @@ def test_the_pocket_recipe(rock, tmp_path, monkeypatch):
     safetensors.torch.save_file({}, resnet := tmp_path / "resnet.safetensors")
     seconds = [f"--{stage}=0.3" for stage in ("autoencoder", "clip", "teacher", "student")]
     subprocess.check_call([sys.executable, "-m", "training.pocket", tmp_path, resnet, "--smoke", *seconds], cwd=ROOT)
-    export(tmp_path, tmp_path / "pack")
+    subprocess.check_call([sys.executable, "-m", "training.pocket.export", tmp_path, tmp_path / "pack"], cwd=ROOT)
     trained = engine.load_models(painter=tmp_path / "pack/painter", clip=tmp_path / "pack/clip", steps=2, device="cpu")
     pictures = engine.Evolution("a fox", population=2).ask(trained)
-    assert pictures[0].size == (256, 256) and trained.clip.embed_pictures(pictures).isfinite().all()
+    assert pictures[0].size == (side, side) and trained.clip.embed_pictures(pictures).isfinite().all()
 
 
 def test_the_digits_recipe(run, tmp_path):

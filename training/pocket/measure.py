@@ -11,7 +11,8 @@ from PIL import Image
 from torch import Tensor
 
 from training.pocket.dataset import sample
-from training.pocket.networks import LATENT, STEPS
+from training.pocket.editions import EDITION
+from training.pocket.networks import LATENT
 from training.pocket.paint import Rng, pick
 from training.pocket.pool import signed
 from training.pocket.scenes import CAST
@@ -83,7 +84,7 @@ def on_painted(pack: Pack, rng: Rng) -> None:
 
 
 @torch.no_grad()
-def main(folder: str, steps: str = str(STEPS), guidance: str = "0") -> None:
+def main(folder: str, steps: str | int = EDITION.steps, guidance: str | float = EDITION.guidance) -> None:
     torch.manual_seed(1)
     pack, rng = Pack(Path(folder), int(steps), float(guidance)), np.random.default_rng(1)
     on_rendered(pack, rng)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from training.pocket.dataset import CONTEXT
+from training.pocket.editions import EDITION
 from training.pocket.fitting import DEVICE, Stage, mixed, uniform
-from training.pocket.networks import LATENT, STEPS, WIDTH, Clip, Schedule
+from training.pocket.networks import LATENT, WIDTH, Clip, Schedule
 from training.pocket.pool import Pool
 
 GUIDANCE, SUBSTEPS = 2.5, 4
@@ -40,22 +40,22 @@ def compile_unets(batch: int, *unets: nn.Module) -> None:
 
 
 def train_teacher(stage: Stage, unet: nn.Module, lessons: Lessons) -> None:
-    schedule, batch = Schedule(DEVICE), lessons.batch
+    schedule, batch, lowest = Schedule(DEVICE), lessons.batch, EDITION.lowest_timestep
 
     def loss() -> Tensor:
         clean, states = lessons.draw(uncaptioned=0.1)
         quantiles = (torch.arange(batch, device=DEVICE) + torch.rand(batch, device=DEVICE)) / batch
-        timesteps = (quantiles**0.85 * 1000).long().clamp(max=999)
+        timesteps = (lowest + quantiles**0.9 * (1000 - lowest)).long().clamp(max=999)
         x, velocity = schedule.noised(clean, timesteps)
-        return F.mse_loss(_predict(unet, x, timesteps, states), velocity)
+        return _distance(_predict(unet, x, timesteps, states), velocity, 0.02)
 
-    stage.fit(unet, loss, lessons.pool.refresh, 2e-3, memory=600)
+    stage.fit(unet, loss, lessons.pool.refresh, EDITION.rate, memory=EDITION.memory)
 
 
 def train_student(stage: Stage, student: nn.Module, teacher: nn.Module, lessons: Lessons) -> None:
     """The batch is a set of the student's own paintings in progress; each of its steps imitates several guided ones."""
-    schedule, batch, stride = Schedule(DEVICE), lessons.batch, 1000 // STEPS
-    timesteps = 999 - torch.arange(batch, device=DEVICE) % STEPS * stride
+    schedule, batch, stride = Schedule(DEVICE), lessons.batch, 1000 // EDITION.steps
+    timesteps = 999 - torch.arange(batch, device=DEVICE) % EDITION.steps * stride
     clean, states = lessons.draw(uncaptioned=0.03)
     x, silence = schedule.noised(clean, timesteps)[0], lessons.clip.states(lessons.empty).repeat(batch, 1, 1)
     line = (torch.arange(LATENT[1], device=DEVICE) + 0.5) / LATENT[1]
@@ -82,9 +82,14 @@ def train_student(stage: Stage, student: nn.Module, teacher: nn.Module, lessons:
         target = taught()
         velocity = _predict(student, x.clone(), timesteps.clone(), states.clone())
         advance(velocity.detach().nan_to_num(0, 0, 0))
-        return ((velocity - target).square().mean((1, 2, 3)) + 1e-3).sqrt().mean()
+        return _distance(velocity, target, 1e-3)
 
     stage.fit(student, loss, lessons.pool.refresh, 3e-4, decay=0, memory=60)
+
+
+def _distance(guess: Tensor, truth: Tensor, floor: float) -> Tensor:
+    """Under a root for each picture, so that the grain of materials does not drown the rest."""
+    return ((guess - truth).square().mean((1, 2, 3)) + floor).sqrt().mean()
 
 
 def _predict(unet: nn.Module, x: Tensor, timesteps: Tensor, states: Tensor) -> Tensor:

@@ -61,14 +61,19 @@ class Studio:
 class Pool:
     """Holds `convert(pictures)` and their captions' tokens."""
 
-    def __init__(self, studio: Studio, trays: int, convert: Callable[[Tensor], Tensor] = torch.clone) -> None:
+    def __init__(
+        self, studio: Studio, first: int, trays: int, convert: Callable[[Tensor], Tensor] = torch.clone
+    ) -> None:
         self._studio, self._convert, self._added = studio, convert, 0
-        while not (first := studio.take()):
+        while not (tray := studio.take()):
             time.sleep(0.05)
-        items, tokens = convert(first[0]), first[1]
+        items, tokens = convert(tray[0]), tray[1]
         self._items, self._tokens = (part.new_empty(trays * len(part), *part.shape[1:]) for part in (items, tokens))
         self._filled = tokens.new_zeros(())
         self._add(items, tokens)
+        while self._added < first * len(items):
+            time.sleep(0.01)
+            self.refresh()
 
     def refresh(self) -> None:
         if tray := self._studio.take():

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import timm
@@ -13,46 +13,32 @@ from torch import Tensor
 
 from training.pocket import networks, painting, perceiving
 from training.pocket.dataset import tokens
+from training.pocket.editions import Load
 from training.pocket.fitting import DEVICE, Stage, mixed
 from training.pocket.pool import Pool, Studio, signed
 
 
-@dataclass(frozen=True)
-class Sizes:
-    workers: int
-    tray: int
-    picture_trays: int
-    latent_trays: int
-    crops: int  # this and the next two are batches
-    pairs: int
-    paintings: int
-
-
-FULL = Sizes(workers=14, tray=128, picture_trays=1500, latent_trays=10_000, crops=32, pairs=512, paintings=256)
-SMOKE = Sizes(workers=1, tray=4, picture_trays=2, latent_trays=2, crops=4, pairs=4, paintings=2)
-
-
 class Run:
-    def __init__(self, folder: Path, sizes: Sizes) -> None:
-        self._folder, self._sizes = folder, sizes
+    def __init__(self, folder: Path, load: Load) -> None:
+        self._folder, self._load = folder, load
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._studio = Studio(self._tokenizer, sizes.workers, sizes.tray)
+        self._studio = Studio(self._tokenizer, load.workers, load.tray)
         self._vae, self._clip = networks.autoencoder(), networks.Clip(self._tokenizer.get_vocab_size())
         if DEVICE.type == "cuda":
             torch.cuda.set_stream(torch.cuda.Stream())  # the default stream cannot be recorded
 
     def train_perceivers(self, resnet: Path) -> None:
         torch.backends.cudnn.benchmark = True
-        pictures = Pool(self._studio, self._sizes.picture_trays)
+        pictures = cache(lambda: Pool(self._studio, self._load.first_trays, self._load.picture_trays))
         if (stage := Stage(self._folder, "autoencoder")).seconds:
             critic = timm.create_model("resnet18").eval().requires_grad_(False)
             critic.load_state_dict(load_file(resnet), strict=False)  # its first layers are enough
             critic.to(DEVICE).to(memory_format=torch.channels_last)
             stage.load(self._vae)
-            perceiving.train_autoencoder(stage, self._vae, pictures, self._sizes.crops, critic)
+            perceiving.train_autoencoder(stage, self._vae, pictures(), self._load.crops, critic)
         if (stage := Stage(self._folder, "clip")).seconds:
             stage.load(self._clip)
-            perceiving.train_clip(stage, self._clip, pictures, self._sizes.pairs)
+            perceiving.train_clip(stage, self._clip, pictures(), self._load.pairs)
 
     def train_painter(self, after: int) -> None:
         """`after` is the process that trains the perceivers."""
@@ -61,7 +47,7 @@ class Run:
         teaching.load(teacher)
         teaching.load(student)
         if DEVICE.type == "cuda":
-            painting.compile_unets(self._sizes.paintings, teacher, student)
+            painting.compile_unets(self._load.paintings, teacher, student)
             print("compiled", flush=True)
         if os.waitpid(after, 0)[1]:
             sys.exit(1)
@@ -82,6 +68,6 @@ class Run:
             with mixed():
                 return self._vae.encoder(signed(pictures)).half()
 
-        latents = Pool(self._studio, self._sizes.latent_trays, encode)
+        latents = Pool(self._studio, self._load.first_trays, self._load.latent_trays, encode)
         empty = torch.tensor([tokens(self._tokenizer, "")], device=DEVICE)
-        return painting.Lessons(latents, self._clip, empty, self._sizes.paintings)
+        return painting.Lessons(latents, self._clip, empty, self._load.paintings)
