@@ -9,14 +9,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.torch
+from tokenizers import Tokenizer
+from transformers import CLIPTokenizer
 
 import engine
 from engine import images
 from engine.models.entailment import Entailment
+from engine.models.presets import locate
 from engine.residual.crystals import Crystals
 from engine.residual.digits import Digits, shipped_digits
 from training import crystals, digits
 from training.judge import __main__ as judge
+from training.pocket.dataset import tokens
 from training.pocket.vocabulary import MATERIALS, SUBJECTS
 
 ROOT = Path(__file__).parents[2]
@@ -47,6 +51,12 @@ def test_the_pocket_recipe(rock, tmp_path, monkeypatch, edition, side):
     trained = engine.load_models(painter=tmp_path / "pack/painter", clip=tmp_path / "pack/clip", steps=2, device="cpu")
     pictures = engine.Evolution("a fox", population=2).ask(trained)
     assert pictures[0].size == (side, side) and trained.clip.embed_pictures(pictures).isfinite().all()
+
+
+def test_training_can_go_on_with_the_shipped_tokenizer():
+    folder, caption = locate("package:pocket/clip"), "a red cat, and a zeppelin"
+    expected = CLIPTokenizer.from_pretrained(folder)(caption, padding="max_length").input_ids
+    assert tokens(Tokenizer.from_file(f"{folder}/tokenizer.json"), caption) == expected
 
 
 def test_the_digits_recipe(run, tmp_path):
