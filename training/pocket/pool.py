@@ -45,7 +45,7 @@ class Studio:
         return [part.to(DEVICE, non_blocking=True) for part in copies]
 
     def _work(self, tokenizer: Tokenizer, worker: int, parent: int) -> None:
-        os.nice(15)
+        os.nice(8)  # yields to training, but still gets a share of two cores
         cv2.setNumThreads(0)
         stream = examples(tokenizer)
         for tray in itertools.cycle((2 * worker, 2 * worker + 1)):
