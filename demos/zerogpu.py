@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import gradio as gr
+from spaces.zero import ZeroGPUException, ZeroGPUQuotaExceeded, ZeroGPUTaskException
 
 import engine
 import spaces
@@ -44,14 +44,13 @@ class Elsewhere:
 
     def _results(self, method: str, *arguments: Any) -> Iterator[Any]:
         try:
-            for result in self._call(method, *arguments):
-                if isinstance(result, Exception):
-                    raise result
-                yield result
-        except gr.Error as error:
-            if "quota" in str(error.title).lower():
-                advice = "Your work is saved. Come back later, or sign in to Hugging Face for more."
-                raise engine.ModelError(f"Your GPU time for today is used up. {advice}") from error
+            yield from self._call(method, *arguments)
+        except ZeroGPUQuotaExceeded as error:
+            advice = "Your work is saved. Come back later, or sign in to Hugging Face for more."
+            raise engine.ModelError(f"Your GPU time for today is used up. {advice}") from error
+        except ZeroGPUTaskException as error:
+            raise error.exception from error
+        except ZeroGPUException as error:
             raise engine.ModelError("No GPU could be had just now. Your work is saved; try again.") from error
 
 
@@ -71,10 +70,7 @@ def _on_gpu(model: Any) -> Any:
         return round(once + (each and each * len(first)))
 
     def call(method: str, *arguments: Any) -> Iterator[Any]:
-        try:
-            result = getattr(model, method)(*arguments)
-            yield from result if method == "stream" else [result]
-        except (engine.InputError, engine.ModelError) as error:
-            yield error  # if raised, only its class's name would come back
+        result = getattr(model, method)(*arguments)
+        yield from result if method == "stream" else [result]
 
     return spaces.GPU(duration=seconds)(call)

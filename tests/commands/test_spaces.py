@@ -20,6 +20,14 @@ from tests.stand_in import listening
 WITHOUT_A_GPU = """
 import spaces.zero.torch as gpu
 gpu.init = gpu.move = lambda *_, **__: None
+import torch
+from engine.models.painter import Painter
+paint = Painter._paint_batch
+def within_memory(self, batch, done):
+    if batch[0].prompt == "a whale":
+        raise torch.OutOfMemoryError
+    return paint(self, batch, done)
+Painter._paint_batch = within_memory
 from commands import main
 main()
 """
@@ -104,6 +112,8 @@ def test_on_zerogpu_only_painting_is_scheduled_and_a_spent_quota_loses_nothing(
             assert error(engine.read_image(gallery[4]["image"]), first_board().ask(models)[4]) < 0.1
             client.predict(handle_file(rock_file), 1, api_name="/vary")
             assert len(asked) == 1 and asked[0] < 20
+            with pytest.raises(AppError, match="does not fit this device's memory"):
+                client.predict("a whale", 1, api_name="/evolve")
             spent.append(True)
             with pytest.raises(AppError, match="GPU time for today is used up"):
                 client.predict(run, [3], api_name="/breed")
