@@ -29,7 +29,7 @@ def main() -> None:
     child = os.fork()  # before anything imports PyTorch, as CUDA does not survive a fork
     from training.pocket.run import Run
 
-    run = Run(options.run, SMOKE if options.smoke else EDITION.load)
+    run = Run(options.run, SMOKE if options.smoke else EDITION.load, EDITION.painted if child else EDITION.perceived)
     if child:
         run.train_painter(after=child)
     else:

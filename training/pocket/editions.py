@@ -20,17 +20,28 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Syllabus:
+    """What is rendered."""
+
+    mix: tuple[int, int, int, int]  # landscapes, still lifes, patterns, materials
+    regular_patterns: bool = False
+
+
+@dataclass(frozen=True)
 class Edition:
     side: int
     channels: int
     subjects: str | None  # their usual names, if not all
     # Sprites come in few sizes, on the latent grid: a small network learns that far sooner.
     sprite_sides: tuple[int, ...]
+    # Likewise, sprites stand on a coarser grid in the caption's order.
+    few_layouts: bool
     scenery_side: int  # 0 for no scenery
-    mix: tuple[int, int, int, int]  # landscapes, still lifes, patterns, materials
+    perceived: Syllabus  # by the autoencoder and CLIP
+    painted: Syllabus
     autoencoder: dict[str, Any]
     unet: dict[str, Any]
-    clip: tuple[int, int, int]  # width, text layers, vision layers
+    clip: tuple[int, int, int]  # the text tower's width and layers, and the side of its pictures
     last_beta: float
     steps: int
     guidance: float
@@ -47,8 +58,10 @@ SMALL = Edition(
     subjects="cat elephant giraffe penguin duck fox frog snowman tree pine palm cactus mushroom tulip house castle car "
     "apple sailboat whale fish rocket balloon butterfly",
     sprite_sides=(56,),
+    few_layouts=True,
     scenery_side=0,
-    mix=(11, 1, 6, 2),
+    perceived=Syllabus((6, 1, 10, 3)),
+    painted=Syllabus((11, 1, 6, 2), regular_patterns=True),
     autoencoder={
         "num_encoder_blocks": (0, 0, 1, 2),
         "num_decoder_blocks": (3, 2, 0, 0),
@@ -60,12 +73,12 @@ SMALL = Edition(
         "layers_per_block": 1,
         "attention_head_dim": (2, 4, 4),  # diffusers reads these as numbers of heads
     },
-    clip=(128, 3, 4),
+    clip=(128, 3, 96),
     last_beta=0.014,
     steps=8,
     guidance=3,
     lowest_timestep=90,
-    rate=3e-3,
+    rate=2e-3,
     memory=120,
     seconds={"autoencoder": 840, "clip": 840, "teacher": 18_000, "student": 0},
     load=Load(1, 16, first_trays=400, picture_trays=4000, latent_trays=15_000, crops=8, pairs=96, paintings=64),
@@ -75,8 +88,10 @@ FULL = Edition(
     channels=8,
     subjects=None,
     sprite_sides=(96, 120, 152),
+    few_layouts=False,
     scenery_side=64,
-    mix=(13, 1, 4, 2),
+    perceived=Syllabus((13, 1, 4, 2)),
+    painted=Syllabus((13, 1, 4, 2)),
     autoencoder={"num_encoder_blocks": (0, 1, 2, 3), "num_decoder_blocks": (4, 2, 1, 0)},
     # Attention and the largest maps are what a CPU is slowest at, so the way down has little of either.
     unet={
@@ -85,7 +100,7 @@ FULL = Edition(
         "layers_per_block": (1, 1, 2),
         "attention_head_dim": (2, 2, 3),
     },
-    clip=(192, 4, 5),
+    clip=(192, 4, 128),
     last_beta=0.018,
     steps=5,
     guidance=0,

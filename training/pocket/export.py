@@ -12,7 +12,7 @@ from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
 from training.pocket import networks
 from training.pocket.dataset import CONTEXT
-from training.pocket.networks import EMBEDDING, HEADS, MLP_RATIO, PATCH, TEXT_LAYERS, VIEW, VISION_LAYERS, WIDTH
+from training.pocket.networks import EMBEDDING, HEADS, MLP_RATIO, TEXT_LAYERS, VISION, WIDTH
 
 LAYER_PARTS = {"ln_1": "layer_norm1", "ln_2": "layer_norm2", "attn.out_proj": "self_attn.out_proj",
                "mlp.c_fc": "mlp.fc1", "mlp.c_proj": "mlp.fc2"}  # fmt: skip
@@ -76,18 +76,10 @@ def export_painter(run: Path, folder: Path, tokenizer: CLIPTokenizer, stage: str
 
 
 def export_clip(run: Path, folder: Path, tokenizer: CLIPTokenizer) -> None:
-    shape = {"width": WIDTH, "mlp_ratio": MLP_RATIO}
-    vision = {
-        "layers": VISION_LAYERS,
-        "head_width": WIDTH // HEADS,
-        "image_size": VIEW,
-        "patch_size": PATCH,
-        "pool_type": "avg",
-    }
-    text = {"layers": TEXT_LAYERS, "heads": HEADS, "context_length": CONTEXT, "vocab_size": len(tokenizer),
-            "pad_id": tokenizer.pad_token_id, "hf_tokenizer_name": "."}  # fmt: skip
+    text = {"width": WIDTH, "mlp_ratio": MLP_RATIO, "layers": TEXT_LAYERS, "heads": HEADS, "context_length": CONTEXT,
+            "vocab_size": len(tokenizer), "pad_id": tokenizer.pad_token_id, "hf_tokenizer_name": "."}  # fmt: skip
     config = {
-        "model_cfg": {"embed_dim": EMBEDDING, "vision_cfg": shape | vision, "text_cfg": shape | text},
+        "model_cfg": {"embed_dim": EMBEDDING, "vision_cfg": VISION, "text_cfg": text},
         "preprocess_cfg": {"mean": [0.5] * 3, "std": [0.5] * 3, "interpolation": "bicubic", "resize_mode": "shortest"},
     }
     tokenizer.save_pretrained(folder)

@@ -81,6 +81,8 @@ class Stage:
                 value.item()  # keeps the clock in step with the device
             if not left or spent - saved > 30:
                 print(f"{self.name}, {spent:.0f} s, step {count}: loss {value.item():.4f}", flush=True)
+                for kept, statistic in zip(average.buffers(), network.buffers(), strict=True):
+                    kept.copy_(statistic)
                 self._save(average)
                 saved, seconds = spent, self.seconds
             if not left:

@@ -30,6 +30,7 @@ class Pack:
         self.pipeline.set_progress_bar_config(disable=True)
         self.settings = {"num_inference_steps": steps, "guidance_scale": guidance, "output_type": "np"}
         self.clip, _, self.prepare = open_clip.create_model_and_transforms(f"local-dir:{folder / 'clip'}")
+        self.clip.eval()
         self.tokenize = open_clip.get_tokenizer(f"local-dir:{folder / 'clip'}")
 
     def paint(self, prompts: list[str]) -> np.ndarray:

@@ -6,17 +6,18 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-ENDS = ("embedding", "conv_in", "conv_out", "text_projection", "visual.proj", "visual.conv1", "heads")
+ENDS = ("embedding", "conv_in", "conv_out", "text_projection", "attnpool.c_proj", "heads")
 
 
 class Optimiser:
     """Never waits for the device, so a step can be recorded. Kernels must be channels-last."""
 
     def __init__(self, network: nn.Module, decay: float) -> None:
-        self._weights, self._decay = list(network.parameters()), decay
+        named = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
+        self._weights, self._decay = list(named.values()), decay
         self.rate = torch.zeros((), device=self._weights[0].device)
         alike, rest = defaultdict[torch.Size, list[Tensor]](list), []
-        for name, weight in network.named_parameters():
+        for name, weight in named.items():
             if weight.ndim > 1 and min(weight.shape[:2]) > 8 and not any(end in name for end in ENDS):
                 alike[_matrix(weight).shape].append(weight)
             else:

@@ -48,22 +48,38 @@ def train_autoencoder(stage: Stage, vae: Any, pool: Pool, batch: int, critic: An
 
 def train_clip(stage: Stage, clip: Clip, pool: Pool, batch: int) -> None:
     # Each state must also spell its own word and earlier ones, or "red cat on the left" would come unbound.
-    lags, labels, few = (0, 1, 3), torch.arange(batch, device=DEVICE), batch // 4
-    heads = nn.ModuleList(nn.Linear(WIDTH, clip.token_embedding.num_embeddings) for _ in lags).to(DEVICE)
+    lags, count, few = (0, 1, 3), clip.token_embedding.num_embeddings, batch // 4
+    heads = nn.ModuleList(nn.Linear(WIDTH, count) for _ in lags).to(DEVICE)
+    heads.requires_grad_(clip.positional_embedding.requires_grad)
+    words = torch.tensor(
+        [(count - 2, word, count - 1) for word in range(count)], device=DEVICE
+    )  # start and end are last
+    pairs = torch.eye(batch, device=DEVICE)
 
     def loss() -> Tensor:
         pictures, captions = pool.draw(batch)
         states = clip.states(captions)
-        seen, said = F.normalize(clip.visual(_snapshots(pictures))), F.normalize(clip.pooled(states, captions))
-        with torch.autocast(DEVICE.type, enabled=False):
-            logits = seen.float() @ said.float().T * clip.logit_scale.clamp(max=4.6).exp()
+        seen = F.normalize(clip.visual(_snapshots(pictures)).float()) * clip.logit_scale.clamp(max=4.6).exp()
+        # Each word alone must match too, or a caption's colours would find its picture and no pattern be learned.
+        named = torch.zeros(batch, count, device=DEVICE).scatter_(1, captions, 1)
+        by_word = _mismatch(seen, clip.pooled(clip.states(words), words), named / named.sum(0).clamp(min=1))
+        matching = _mismatch(seen, clip.pooled(states, captions), pairs) + 2 * by_word
+        if not states.requires_grad:
+            return matching
         spelling = sum(
             F.cross_entropy(head(states[:few, lag:]).flatten(0, 1), captions[:few].roll(lag, 1)[:, lag:].flatten())
             for lag, head in zip(lags, heads, strict=True)
         )
-        return (F.cross_entropy(logits, labels) + F.cross_entropy(logits.T, labels)) / 2 + 0.3 * spelling
+        return matching + 0.3 * spelling
 
     stage.fit(clip, loss, pool.refresh, 2e-3, heads=heads)
+
+
+def _mismatch(seen: Tensor, said: Tensor, weights: Tensor) -> Tensor:
+    """CLIP's loss in both directions, with a weight for each picture and text that belong together."""
+    with torch.autocast(DEVICE.type, enabled=False):
+        logits = seen @ F.normalize(said.float()).T
+        return -(weights * (logits.log_softmax(0) + logits.log_softmax(1))).sum() / weights.sum() / 2
 
 
 def _snapshots(pictures: Tensor) -> Tensor:
@@ -76,4 +92,5 @@ def _snapshots(pictures: Tensor) -> Tensor:
     views = views.lerp(F.avg_pool2d(views, 3, 1, 1, count_include_pad=False), uniform(-0.6, 1, count))
     views = views.lerp(views.mean(1, keepdim=True), uniform(-0.15, 0.25, count))
     views = views * uniform(0.8, 1.1, count) + uniform(-0.1, 0.1, count)
-    return views + torch.randn_like(views[:, :1]) * uniform(0, 0.3, count) ** 2
+    views = views + torch.randn_like(views[:, :1]) * uniform(0, 0.3, count) ** 2
+    return views.contiguous(memory_format=torch.channels_last)

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from training.pocket.dataset import CONTEXT, examples
+from training.pocket.editions import Syllabus
 from training.pocket.fitting import DEVICE
 from training.pocket.paint import SIZE
 
@@ -26,12 +27,13 @@ def signed(pictures: Tensor) -> Tensor:
 class Studio:
     """Each worker fills two trays in turn. Unlike a DataLoader, it never keeps the device waiting."""
 
-    def __init__(self, tokenizer: Tokenizer, workers: int, tray: int) -> None:
+    def __init__(self, tokenizer: Tokenizer, workers: int, tray: int, syllabus: Syllabus) -> None:
+        self._stream = examples(tokenizer, syllabus)  # starts in each worker, with a seed of its own
         self._pictures = _shared(np.uint8, 2 * workers, tray, SIZE, SIZE, 3)
         self._tokens = _shared(np.int64, 2 * workers, tray, CONTEXT)
         self._full = _shared(np.bool_, 2 * workers)
         for worker in range(workers):
-            arguments = (tokenizer, worker, os.getpid())
+            arguments = (worker, os.getpid())
             multiprocessing.get_context("fork").Process(target=self._work, args=arguments, daemon=True).start()
 
     def take(self) -> list[Tensor]:
@@ -44,17 +46,16 @@ class Studio:
         self._full[tray] = False
         return [part.to(DEVICE, non_blocking=True) for part in copies]
 
-    def _work(self, tokenizer: Tokenizer, worker: int, parent: int) -> None:
+    def _work(self, worker: int, parent: int) -> None:
         os.nice(8)  # yields to training, but still gets a share of two cores
         cv2.setNumThreads(0)
-        stream = examples(tokenizer)
         for tray in itertools.cycle((2 * worker, 2 * worker + 1)):
             while self._full[tray]:
                 if os.getppid() != parent:
                     return
                 time.sleep(0.01)
             for place in range(self._tokens.shape[1]):
-                self._pictures[tray, place], self._tokens[tray, place] = next(stream)
+                self._pictures[tray, place], self._tokens[tray, place] = next(self._stream)
             self._full[tray] = True
 
 

@@ -13,16 +13,16 @@ from torch import Tensor
 
 from training.pocket import networks, painting, perceiving
 from training.pocket.dataset import tokens
-from training.pocket.editions import Load
+from training.pocket.editions import Load, Syllabus
 from training.pocket.fitting import DEVICE, Stage, mixed
 from training.pocket.pool import Pool, Studio, signed
 
 
 class Run:
-    def __init__(self, folder: Path, load: Load) -> None:
+    def __init__(self, folder: Path, load: Load, syllabus: Syllabus) -> None:
         self._folder, self._load = folder, load
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._studio = Studio(self._tokenizer, load.workers, load.tray)
+        self._studio = Studio(self._tokenizer, load.workers, load.tray, syllabus)
         self._vae, self._clip = networks.autoencoder(), networks.Clip(self._tokenizer.get_vocab_size())
         if DEVICE.type == "cuda":
             torch.cuda.set_stream(torch.cuda.Stream())  # the default stream cannot be recorded
@@ -38,6 +38,8 @@ class Run:
             perceiving.train_autoencoder(stage, self._vae, pictures(), self._load.crops, critic)
         if (stage := Stage(self._folder, "clip")).seconds:
             stage.load(self._clip)
+            if Stage(self._folder, "teacher").weights.exists():
+                self._clip.hold_text()
             perceiving.train_clip(stage, self._clip, pictures(), self._load.pairs)
 
     def train_painter(self, after: int) -> None:
