@@ -1,6 +1,5 @@
 """Pictures and text as unit vectors in one space, by open_clip."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from contextvars import ContextVar
@@ -12,6 +11,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from engine.models.fingerprint import fingerprint
 from engine.models.hardware import Hardware
 from engine.models.presets import locate, public_name
 from engine.models.vocabulary import Vocabulary
@@ -23,12 +23,12 @@ class Clip:
     def __init__(self, source: str, hardware: Hardware, vocabulary: Vocabulary | None = None) -> None:
         name, weights = _open_clip_name(locate(source))
         model, _, self._prepare = open_clip.create_model_and_transforms(name, weights, require_pretrained=True)
+        self.fingerprint = fingerprint(model)
         self._model, self._device = model.eval().requires_grad_(False).to(hardware.device), hardware.device
         self._tokenize = open_clip.get_tokenizer(name)
         embedding = getattr(model, "text", model).token_embedding
         embedding.register_forward_hook(_insert_soft_prompts)
         self.name, self.tokens = public_name(source), embedding.weight  # (V, width)
-        self.fingerprint = hashlib.sha256(self.tokens[:64].half().cpu().numpy().tobytes()).hexdigest()[:12]
         tokenizer: Any = self._tokenize
         numbers = tokenizer.tokenizer.get_vocab() if hasattr(tokenizer, "tokenizer") else tokenizer.encoder
         self._words = {number: word[:-4] for word, number in numbers.items() if re.fullmatch("[a-z]{3,}</w>", word)}

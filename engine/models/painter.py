@@ -1,6 +1,5 @@
 """Paints genomes with any Stable Diffusion 1.x, 2.x or XL pipeline."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -15,6 +14,7 @@ from engine import images
 from engine.errors import ModelError
 from engine.models.autoencoder import Autoencoder
 from engine.models.denoiser import predict
+from engine.models.fingerprint import fingerprint
 from engine.models.genome import Genome, Painting, Progress
 from engine.models.hardware import Hardware
 from engine.models.layers import SharedTextAttention, accelerate
@@ -33,7 +33,7 @@ class Painter:
         self.noise_shape = (count_draws(pipeline.scheduler, call.steps) * config.in_channels, height, width)
         self.size = (width * pipeline.vae_scale_factor, height * pipeline.vae_scale_factor)
         self.text_width: int = pipeline.text_encoder.config.hidden_size
-        self.fingerprint = _fingerprint(pipeline.unet)
+        self.fingerprint = fingerprint(pipeline.unet)
         self.batch = max(1, hardware.cells // (height * width))
 
         self._pipeline, self._hardware = pipeline, hardware
@@ -94,9 +94,3 @@ class Painter:
             return list(decoded)
         _, flags = self._pipeline.run_safety_checker(np.array(decoded) / 255, self._hardware.device, checker.dtype)
         return [None if flagged else image for image, flagged in zip(decoded, flags, strict=True)]
-
-
-def _fingerprint(unet: Any) -> str:
-    """Tells weights apart, whatever their folder is called and whichever precision they were loaded in."""
-    sample = torch.cat([weight.detach().flatten()[:64].half() for _, weight in sorted(unet.state_dict().items())])
-    return hashlib.sha256(sample.numpy().tobytes()).hexdigest()[:12]

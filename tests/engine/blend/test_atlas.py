@@ -1,5 +1,8 @@
+import shutil
+
 import numpy as np
 import pytest
+import safetensors.torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
@@ -8,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 import engine
 from engine.blend import building, graph
 from engine.blend.atlas import SHIPPED
+from engine.models.presets import locate
 
 
 def textures(count):
@@ -19,6 +23,15 @@ def test_the_shipped_atlas_is_small_and_is_searched_by_words_and_likeness(models
     assert len(atlas.entries) >= 300 and SHIPPED.stat().st_size < 4_000_000
     assert "red brick" in atlas.entries[atlas.search(models, "red brick")[0]].name
     assert atlas.search(models, atlas.picture(40))[0] == 40
+
+
+def test_a_clip_that_differs_only_in_its_picture_tower_is_another_clip(tmp_path):
+    folder = shutil.copytree(locate("package:pocket/clip"), tmp_path / "clip")
+    assert engine.shipped_atlas().search(engine.load_models(clip=folder), "rock")
+    weights = safetensors.torch.load((file := folder / "open_clip_model.safetensors").read_bytes())
+    file.write_bytes(safetensors.torch.save(weights | {"visual.conv1.weight": -weights["visual.conv1.weight"]}))
+    with pytest.raises(engine.InputError, match="made with the CLIP model"):
+        engine.shipped_atlas().search(engine.load_models(clip=folder), "rock")
 
 
 def test_an_atlas_is_never_used_with_another_clip(models, small_rock):

@@ -69,7 +69,9 @@ def test_a_recovered_prompt_reads_back_as_its_picture(models, ends, project):
         )
         @ looks.T
     )
-    assert scores.diagonal().min() > max(0.6, scores[0, 1], scores[1, 0])
+    assert scores.diagonal().min() > max(scores[0, 1], scores[1, 0])
+    single_words = models.clip.embed_texts([models.clip.words([word]) for word in models.clip.word_ids.tolist()])
+    assert (scores.diagonal() > (single_words @ looks.T).amax(0)).all()
 
 
 def test_soft_centroids_equal_the_thesis_equations_written_out(monkeypatch):

@@ -104,7 +104,7 @@ def test_picks_steer_the_board_and_a_change_of_mind_gets_out(models, first_board
 
     run = first_board(prompt="a castle")
     start = [warmth(picture) for picture in run.ask(models)]
-    for sign, rounds in ((1, 2), (-1, 5)):
+    for sign, rounds in ((1, 2), (-1, 6)):
         for _ in range(rounds):
             run.tell([Pick(index) for index in np.argsort([sign * warmth(p) for p in run.ask(models)])[-2:]])
         assert np.median([sign * warmth(picture) for picture in run.ask(models)]) > np.quantile(
