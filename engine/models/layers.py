@@ -35,7 +35,7 @@ class EnlargeToColours(nn.Module):
         lit = F.pad(torch.eye(channels)[..., None, None], (2, 2, 2, 2))
         dark, answers = (F.pixel_unshuffle(self.separately(x), 2)[..., 1:4, 1:4] for x in (0 * lit[:1], lit))
         self.together.weight.data = (answers - dark).flip(2, 3).transpose(0, 1).detach()
-        self.together.bias = nn.Parameter(dark[0, :, 1, 1].detach())
+        self.together.bias = nn.Parameter(dark[0, :, 1, 1].detach().contiguous())  # oneDNN ignores strides
 
     def forward(self, x: Tensor) -> Tensor:
         picture = F.pixel_shuffle(self.together(x), 2)

@@ -62,6 +62,14 @@ def test_the_shortcuts_leave_pocket_pictures_looking_the_same(models):
     assert 10 * np.log10(255**2 / squared) > 30
 
 
+def test_the_pocket_decoder_gives_the_stock_colours():
+    painter = engine.load_models("pocket", full_precision=True).painter
+    (painting,) = painter.paint(genomes(painter, 1))
+    stock = diffusers.DiffusionPipeline.from_pretrained(locate("package:pocket/painter"))
+    (expected,) = stock.image_processor.postprocess(stock.vae.decode(painting.latent[None]).sample.detach())
+    assert error(painting.image, expected) < 0.05
+
+
 @pytest.mark.parametrize("family", ["pocket", "lcm", "ancestral", "xl"])
 def test_a_picture_depends_on_its_genome_alone(models, painter_folder, family):
     painter = (models if family == "pocket" else load(painter_folder, family)).painter
